@@ -71,7 +71,8 @@ _QUICK = (
     *TUNED_ON, "bad_mouthing alone", "ballot_stuffing alone", "self_promoting alone",
     "whitewashing alone", "four groups of one attack each", "sybil with two lies", "taste", "drift",
 )  # fmt: skip
-_ONE_SERVICE = {"world.services": 1}
+_ONE_SERVICE: dict[str, float] = {"world.services": 1}
+_FACE_TO_FACE = _ONE_SERVICE | {"social.per_meeting": 0.99}  # two minutes' talk make a friend
 # By the name under which it is published: a data set's row, and the key that takes it.
 # Among all 4,500 services of WS-DREAM, friends would seldom find the same providers.
 _DATA = {
@@ -80,7 +81,7 @@ _DATA = {
         Row("Seattle", REAL, "measured", {"service.good_within": 0.25}),
         "service.measured",
     ),
-    "sfhh_tij.dat": (Row("SFHH", REAL, "contacts", _ONE_SERVICE), "network.contacts"),
+    "sfhh_tij.dat": (Row("SFHH", REAL, "contacts", _FACE_TO_FACE), "network.contacts"),
     "contacts.exp3.dat": (Row("Infocom 2005", REAL, "contacts", _ONE_SERVICE), "network.contacts"),
     "haggle-one-cambridge-city-students.tsv": (
         Row("Cambridge", REAL, "contacts", _ONE_SERVICE),

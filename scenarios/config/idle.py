@@ -97,6 +97,8 @@ def _network(scenario: Scenario) -> Iterator[Rule]:
     )
     no_server = 'there is no server. Set network.exchange to "central"'
     yield "network.outage network.servers", by_server, no_server
+    is_traced = scenario.network.contacts or scenario.mobility.trace or scenario.world.dataset
+    yield "network.linger", is_traced, "there is no trace. Set network.contacts"
     yield "cost", asks or by_server, "no message is sent"
     searches = scenario.world.discovery == "friends"
     yield "network.hops", asks or searches, silent

@@ -138,6 +138,8 @@ class NetworkKeys(Section):
     """When the server of a central exchange or a global model is down: [from, until]."""
     contacts: FileName = ""
     """A contact trace, which brings the objects and says who can reach whom."""
+    linger: Hours = 0
+    """With a trace: how long two objects stay in reach after a contact, over the local network."""
 
 
 class Churn(Section):

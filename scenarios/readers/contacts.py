@@ -169,3 +169,11 @@ def _merge(contacts: pd.DataFrame) -> pd.DataFrame:
     runs = rows.groupby((~(rows["start"] <= reach)).cumsum())
     merged = runs.agg({"a": "first", "b": "first", "start": "first", "end": "max"})
     return merged.sort_values(["start", "a", "b"], ignore_index=True)
+
+
+def lingering(trace: Trace, hours: float) -> Trace:
+    """The trace, if every contact lasted so much longer."""
+    longer = pd.DataFrame(
+        {"a": trace.a, "b": trace.b, "start": trace.start, "end": trace.end + hours}
+    )
+    return replace(trace, **{name: each.to_numpy() for name, each in _merge(longer).items()})

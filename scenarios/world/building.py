@@ -14,7 +14,7 @@ from siotsim.core.arrays import Array
 from siotsim.core.errors import InputError
 from siotsim.core.streams import Streams
 from siotsim.scenarios.config.schema import Scenario
-from siotsim.scenarios.readers.contacts import Trace
+from siotsim.scenarios.readers.contacts import Trace, lingering
 from siotsim.scenarios.readers.measured import Measured
 from siotsim.scenarios.readers.positions import read_positions
 from siotsim.scenarios.world.attributes import attributes_of
@@ -51,6 +51,7 @@ class World:
     leaves: Array
     ties: Ties
     contacts: ContactsDuring | None  # None if all can reach all
+    lingering: ContactsDuring | None  # who is in reach, if that outlasts the contacts
 
     @property
     def is_placed(self) -> bool:
@@ -103,6 +104,7 @@ def build_world(scenario: Scenario, sources: Sources) -> World:
         leaves=leaves,
         ties=first_ties(scenario, sources, positions, streams),
         contacts=_contacts(scenario, sources, positions, streams),
+        lingering=_lingering(scenario, sources),
     )
     if scenario.world.discovery == "nearest" and not world.is_placed:
         raise InputError(
@@ -206,6 +208,13 @@ def _contacts(
     return _rewinding(
         lambda: moving_contacts(homes, scenario.mobility, streams.generator("mobility"), until)
     )
+
+
+def _lingering(scenario: Scenario, sources: Sources) -> ContactsDuring | None:
+    if not (sources.trace and scenario.network.linger):
+        return None
+    trace = lingering(sources.trace, scenario.network.linger)
+    return _rewinding(lambda: _replayed(trace, pd.Index(sources.objects["id"])))
 
 
 def _rewinding(from_the_start: Callable[[], ContactsDuring]) -> ContactsDuring:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import simpy
 
-from siotsim.scenarios.world.building import World
+from siotsim.scenarios.world.building import ContactsDuring, World
 from siotsim.scenarios.world.contacts import Contacts
 from siotsim.scenarios.world.ties import Ties
 from siotsim.sim.network.directory import new_directory, spans
-from siotsim.sim.network.reach import new_reach
+from siotsim.sim.network.reach import Reach, new_reach
 from siotsim.sim.network.requests import Topology
 from siotsim.sim.population.evolving_ties import EvolvingTies, ties_change
 from siotsim.sim.population.identities import Population
@@ -39,10 +39,10 @@ class Changes:
             population.objects["identity"][np.stack([world.ties.a, world.ties.b])], axis=0
         )
         self._ties = world.ties._replace(a=ends[0], b=ends[1])  # between identities
-        self._contacts = self._contacts_from(0)
+        self._contacts = self._from(0, world.contacts)
         self._edges = spans(population, world.duration)
         directory = new_directory(world, population, *self._edges[:2])
-        reach = new_reach(population, self._contacts)
+        reach = self._reach(0)
         self._by_server = world.scenario.network.exchange == "central"
         self.topology = Topology(directory, reach, self._social_graph(0), self._by_server)
         self._evolving = EvolvingTies(world, population, self._ties) if ties_change(world) else None
@@ -99,12 +99,15 @@ class Changes:
             self._ties = self._evolving.update()
             parts["social_graph"] = self._social_graph(now)
         if self._contacts:
-            self._contacts = self._contacts_from(now)
-            parts["reach"] = new_reach(self._population, self._contacts)
+            self._contacts = self._from(now, self._world.contacts)
+            parts["reach"] = self._reach(now)
         self._change(**parts)
 
-    def _contacts_from(self, now: float) -> Contacts | None:
-        scenario, contacts = self._world.scenario, self._world.contacts
+    def _reach(self, now: float) -> Reach:
+        return new_reach(self._population, self._from(now, self._world.lingering) or self._contacts)
+
+    def _from(self, now: float, contacts: ContactsDuring | None) -> Contacts | None:
+        scenario = self._world.scenario
         # A request that starts late in the period must still learn when its contacts end.
         longest_request = scenario.network.deadline + scenario.world.service_time
         return (

@@ -50,6 +50,17 @@ def test_requests_find_and_keep_only_those_in_contact(trace):
     assert sum(len(each.senders) for each in run.seen) > 100
 
 
+def test_objects_stay_in_reach_while_a_contact_lingers_and_grow_no_closer_for_it(trace):
+    keys, contacts = trace
+    run = Watched(small(keys, {"world.candidates": 12, "network.linger": 1.5}))
+    longer = {pair: spans + np.array([0, 1.5]) for pair, spans in contacts.items()}
+    for each in run.seen:
+        near = [b for b in range(12) if link_ends(longer, each.trustor, b, each.now)]
+        assert sorted(each.providers) == [b for b in near if run.world.offers[b] == each.services]
+    ties = [it.simulation.changes.ties_at(20).strength for it in (run, Watched(small(keys)))]
+    assert ties[0].tolist() == ties[1].tolist()
+
+
 def test_a_reply_arrives_only_if_it_beats_the_end_of_the_contact(trace):
     keys, contacts = trace
     slow = {"network.latency": 0.5, "network.deadline": "30h", "social.graph": "complete_graph"}
