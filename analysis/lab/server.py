@@ -7,7 +7,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from siotsim.analysis.lab.settings import Setting
 from siotsim.core.errors import InputError
 from siotsim.core.extras import require
 from siotsim.scenarios.config.loading import load_scenario
@@ -38,7 +37,7 @@ def warm_up(progress: Callable[[float], None]) -> None:
     models = (*MODEL_NAMES, _Indifferent)
     for done, model in enumerate(models, 1):
         keys = {"trust.model": model, "duration": 2, "metrics.intervals": 1}
-        simulate(load_scenario(Setting().scenario(0), keys))
+        simulate(load_scenario("classroom", keys))
         progress(done / len(models))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from siotsim.agents.attacks.tactics import KINDS
+from siotsim.agents.attacks.tactics import KINDS, NEEDED_BY
 from siotsim.scenarios.config.loading import MOST_BYTES, load_scenario
 from siotsim.scenarios.config.schema import Scenario
 from siotsim.scenarios.config.trust import MODEL_NAMES
@@ -32,7 +32,6 @@ class Setting:
             "attack.share": self.share,
             "attack.kinds": self.kinds,
             "attack.period": self.period,
-            "attack.phase": "common",  # so that the cycles show in the mean
             "trust.model": self.model,
             "trust.gamma": self.gamma,
             "trust.decay": self.decay,
@@ -40,6 +39,8 @@ class Setting:
             "selector.lambda": self.trust_weight,
             "metrics.intervals": 20,  # a finer curve of so few objects is mostly noise
         }
+        if set(NEEDED_BY["phase"]) & set(self.kinds):
+            keys["attack.phase"] = "common"  # so that the cycles show in the mean
         return load_scenario("classroom", keys, seed)
 
 

@@ -29,7 +29,7 @@ _TRUST = Curves(
     "Trust against truth, at use",
     "Mean trust in the providers that were chosen and had been used before, just before the "
     "outcome, beside their true chance of success.",
-    "trust, or chance of success",
+    "trust at use, or chance of success",
     {
         "trust": "honest: trust",
         "truth": "honest: truth",

@@ -123,12 +123,13 @@ class SweepFolder:
             "replicates": [replicates.start, replicates.stop],
             "cells": self.design.cells,
         }
-        earlier = output.read_manifest(self.folder).get("files", []) if self._resumes else []
+        earlier = output.read_manifest(self.folder) if self._resumes else {}
         with folders.staged(self.folder) as scratch:
             # The saved scenario names the base's data, even where every cell has other data.
             output.keep_copies(scratch, {*checker.inputs, *checker.base.input_files()})
-            files = sorted({*earlier, *output.file_names(scratch)})
-            output.write_manifest(scratch, self._kind, checker.inputs, **facts, files=files)
+            files = sorted({*earlier.get("files", ()), *output.file_names(scratch)})
+            facts |= {"files": files, "settings": earlier.get("settings", {})}
+            output.write_manifest(scratch, self._kind, checker.inputs, **facts)
 
     def _earlier(self, name: str) -> Path | None:
         """The largest earlier sweep under results/ that this one extends."""
@@ -180,4 +181,6 @@ def adding_to(folder: Path, replace: bool, **facts: Any) -> Iterator[Path]:
         yield scratch
         kept = (name for name in manifest.get("files", ()) if not replace or is_copy(name))
         files = {*output.file_names(scratch), *kept}
-        output.write_json(scratch / output.MANIFEST, manifest | facts | {"files": sorted(files)})
+        settings = manifest.get("settings", {}) | output.hash_settings(scratch)
+        facts |= {"files": sorted(files), "settings": settings}
+        output.write_json(scratch / output.MANIFEST, manifest | facts)

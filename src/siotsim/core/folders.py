@@ -11,7 +11,7 @@ from pathlib import Path
 import filelock
 
 from siotsim.core.errors import InputError
-from siotsim.core.output import MANIFEST, file_names, read_manifest
+from siotsim.core.output import MANIFEST, file_names, hash_input, read_manifest
 from siotsim.core.paths import COPIES, is_copy
 
 RESULTS = Path("results")
@@ -156,10 +156,13 @@ def _contents(folder: Path) -> list[str]:
 
 
 def _results(folder: Path) -> set[str]:
-    """The files in `folder` that siotsim wrote."""
+    """The files in `folder` that siotsim wrote. A scenario that was edited since is the user's."""
     if not (folder / MANIFEST).exists():
         return set()
-    return {MANIFEST, *read_manifest(folder).get("files", ())} & set(file_names(folder))
+    manifest = read_manifest(folder)
+    written = {MANIFEST, *manifest.get("files", ())} & set(file_names(folder))
+    hashes = manifest.get("settings", {})
+    return {it for it in written if it not in hashes or hashes[it] == hash_input(folder / it)}
 
 
 def _users_files(folder: Path, names: Iterable[str]) -> list[Path]:

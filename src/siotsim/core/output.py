@@ -35,6 +35,7 @@ def write_manifest(
         "versions": versions(),
         "inputs": {in_results(path, scratch.parent): hash_input(path) for path in inputs},
         "files": file_names(scratch),
+        "settings": hash_settings(scratch),
     }
     write_json(scratch / MANIFEST, manifest | facts)
 
@@ -82,6 +83,11 @@ def hash_input(path: str | Path) -> str:
         return hashlib.sha256("".join(parts).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def hash_settings(folder: Path) -> dict[str, str]:
+    """The hashes of a folder's TOML files, which are the results that users edit."""
+    return {path.name: hash_input(path) for path in sorted(folder.glob("*.toml"))}
 
 
 def write_json(path: Path, data: Mapping[str, Any]) -> None:

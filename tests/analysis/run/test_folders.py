@@ -27,6 +27,11 @@ def run(keys=None, scenario="classroom", **options):
     return siotsim.run(scenario, SHORT | (keys or {}), **{"out": "out", "report": False} | options)
 
 
+def sweep(**options):
+    small = {"overrides": SHORT, "replicates": 2, "jobs": 1, "report": False}
+    return siotsim.sweep("classroom", out="out", **small, **options)
+
+
 def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
@@ -51,15 +56,23 @@ def test_overwrite_never_replaces_a_file_of_the_users(own):
     assert Path("out", own).read_text() == "mine"
 
 
-def test_overwrite_never_replaces_an_input():
-    run()
+@pytest.mark.parametrize("command", [run, sweep])
+def test_overwrite_never_replaces_a_scenario_that_was_edited(command):
+    command()
+    command(overwrite=True)
     with Path("out/scenario.toml").open("a") as file:
         file.write("# my notes\n")
     before = contents("out")
+    with pytest.raises(InputError, match=r"scenario\.toml is your own file"):
+        command(overwrite=True)
+    assert contents("out") == before
+
+
+def test_overwrite_never_replaces_an_input():
+    run()
+    before = contents("out")
     with pytest.raises(InputError, match=r"reads .*objects\.csv, which its results would replace"):
         run({"world.table": "out/objects.csv"}, overwrite=True, progress=pytest.fail)
-    with pytest.raises(InputError, match=r"reads .*scenario\.toml"):
-        run(scenario="out/scenario.toml", overwrite=True, progress=pytest.fail)
     assert contents("out") == before
 
 
