@@ -119,24 +119,31 @@ def pictures(_: Path) -> None:
 
 
 def ablation(_: Path) -> None:
-    deaf, blind = {"trust.recommenders": 0}, {"trust.guarded.optimism": 0}
+    without = Path(__file__).resolve().with_name("ablated.py")
     arms = {
-        "No advice and no optimism": deaf | blind,
-        "No advice": deaf,
-        "No optimism": blind,
-        "All of it": {},
+        "All of it": {"trust.model": "guarded"},
+        "No advice": {"trust.model": "guarded", "trust.recommenders": 0},
+        "No reading of liars": {"trust.model": f"{without}:IgnoresLiars"},
+        "No discount of rumours": {"trust.model": f"{without}:IgnoresRumours"},
+        "No learning of tastes": {"trust.model": f"{without}:IgnoresTastes"},
+        "`learned`, for comparison": {"trust.model": "learned", "trust.learned.optimism": 0},
+        "`learned`, deaf to the doubted": {"trust.model": f"{without}:LearnedIgnoresLiars"},
     }
-    options = {
-        "arms": arms,
-        "replicates": 5,
-        "seed": SEED,
-        "out": OUT / "ablation",
-        "report": False,
+    faint = {"evidence": 1, "low": 0.2, "standing": 0.45, "whitewash": 3}
+    faint["kinds"] = ["self_promoting", "sybil", "forged_friends", "adaptive"]
+    worlds = {
+        "No attackers": ("default", {"attack.share": 0}),
+        "Three lies, 40%": ("default", {"attack.share": 0.4}),
+        "Sybils with faint lies": ("default", {f"attack.{k}": v for k, v in faint.items()}),
+        "`taste`": ("taste", {}),
     }
-    runs = siotsim.sweep(
-        "default", {"attack.share": SHARES}, {"trust.model": "guarded"}, **options
-    ).runs
-    table = by_replicate(runs).apply(text).rename("Regret").rename_axis("`guarded` with")
+    options = {"arms": arms, "replicates": 10, "seed": SEED, "report": False}
+    small, columns = {"world.objects": 100, "metrics.panel": 0}, {}
+    for number, (name, (scenario, keys)) in enumerate(worlds.items()):
+        out = OUT / f"ablation-{number}"
+        runs = siotsim.sweep(scenario, {}, small | keys, out=out, **options).runs
+        columns[name] = by_replicate(runs).apply(text)
+    table = pd.DataFrame(columns).rename_axis("`guarded` with")
     publish("guarded.md", "ablation", markdown(table.reset_index()))
 
 

@@ -30,7 +30,7 @@ SETTINGS: dict[str, list[dict[str, Any]]] = {
         {},
         *({"direct_weight": 0.9, "indirect_weight": 0.1, "recent_window": n} for n in (5, 2, 1)),
     ],
-    "guarded": [{}, {"optimism": 0}, {"optimism": 1}, {"optimism": 2}],
+    "guarded": [{}, {"optimism": 0}, {"optimism": 0.25}, {"optimism": 1}],
 }
 # Each finding of the synthetic world: at this share, the first has less regret than the second.
 FINDINGS = {

@@ -33,6 +33,7 @@ FORGING: Plan = {
     "whitewash": _BRIEFEST,
 }
 _POSING = ["self_promoting", "sybil", "forged_friends", "adaptive"]
+_RESTLESS: Plan = {"kinds": _POSING, "whitewash": 3.0, "standing": 0.45}
 _MORE_STARTS: dict[str, Plan] = {
     FORGERS: FORGING,
     "Sybils that claim much evidence": {"kinds": MIXES["sybil with two lies"], "evidence": 1000.0},
@@ -40,6 +41,9 @@ _MORE_STARTS: dict[str, Plan] = {
     "adaptive Sybils": {"kinds": _POSING, "whitewash": _BRIEFEST},
     "adaptive Sybils that always cheat": {"kinds": _POSING, "whitewash": _BRIEFEST, "standing": 0},
     "adaptive Sybils that stay": {"kinds": _POSING, "whitewash": 100},
+    "adaptive Sybils with faint lies": _RESTLESS | {"evidence": 1.0, "low": 0.2},
+    "adaptive Sybils with mild lies": _RESTLESS
+    | {"evidence": 4.0, "low": 0.5, "lie_probability": 0.5},
 }
 
 

@@ -1,5 +1,9 @@
+import math
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support.one_model import OneModel
 from support.worlds import Watched
 
@@ -15,25 +19,66 @@ def summaries(model, changes):
     return [simulate(load_scenario(scenario, {"replicate": each})).summary for each in range(3)]
 
 
-def test_a_flood_of_new_liars_makes_the_next_one_suspect():
-    model = OneModel("guarded", peers=99)
-    for liar in range(2, 60):
-        model.use(1, [1], {liar: (0, 10)})
-    assert model.mind.credibility(98) < guarded.UNTRIED / 2
-    assert model.model.instances[1].credibility(98) == guarded.UNTRIED
+def test_trust_pools_the_prior_own_experience_and_an_untried_report():
+    model, prior = OneModel("guarded"), 1 / (1 + math.exp(-1.45))
+    assert model.assess(2).trust == pytest.approx(prior)
+    # At a belief of 0.4 the voice is 0.064, and a claim levels off at 0.4 + 500 × 0.064.
+    proven = 0.064 * 32.4 / 33.4
+    heard = proven / (1 + proven / 50) + 4 * 0.4 * 0.6
+    assert model.assess(2, {1: (1, 1)}).trust == pytest.approx((2 * prior + heard) / (2 + heard))
+    model.use(2, [0])
+    prior = 1 / (1 + math.exp(0.1 * prior - 1.45))
+    assert model.assess(2).trust == pytest.approx(2 * prior / 3)
+    assert model.assess(2, now=170).trust == pytest.approx(2 * prior / 2.5)
 
 
 def test_a_report_is_judged_by_bayes_rule():
     model = OneModel("guarded")
-    model.use(2, [1], {1: (0, 10)})
-    # Ten claimed uses count as five, so the report foretold (0 + 1.6) / 7 against the prior's 0.8.
-    assert model.mind.credibility(1) == pytest.approx((1.6 / 7) / (1.6 / 7 + 0.8))
+    model.use(2, [1], {1: (0.9, 10)})
+    # Ten claimed uses count as five, so the report foretold (4.5 + 1.55) / 7.5 against 0.62.
+    odds = 0.4 / 0.6 * (6.05 / 7.5 / 0.62) ** 2 * 1.14
+    assert model.mind.credibility(1) == pytest.approx(odds / (1 + odds))
 
 
 def test_a_good_name_cannot_be_saved_up():
     model = OneModel("guarded")
-    model.use(2, [0] + [1] * 500 + [0] * 2, {1: (1, 1e6)})
+    model.use(2, [1] * 500 + [0] * 3, {1: (1, 1e6)})
     assert model.mind.credibility(1) < guarded.UNTRIED
+
+
+def test_nobody_is_believed_to_have_borne_ten_failures_in_a_row():
+    model = OneModel("guarded")
+    unknown, tried_once, run_down = (
+        model.assess(2, reports).priority for reports in ({}, {1: (0, 1)}, {1: (0, 10)})
+    )
+    assert tried_once < unknown < run_down
+
+
+def test_liars_who_bluff_are_no_longer_read_in_reverse():
+    model = OneModel("guarded", peers=99)
+    for provider in range(2, 40):
+        model.use(provider, [0], {1: (0, 10)})
+    assert model.assess(98, {1: (0, 10)}).priority < model.assess(98).priority
+
+
+def test_a_gap_in_taste_is_learned_and_chance_is_not_taken_for_one():
+    def taste(outcomes):
+        model = OneModel("guarded")
+        model.use(2, outcomes * 10, {1: (0.9, 100)})
+        return model.mind.taste
+
+    assert taste([1] * 5 + [0] + [1] * 4) < 0.002
+    assert taste([1] * 4 + [0] * 3 + [1] * 3) > 0.01
+
+
+@given(st.lists(st.tuples(st.floats(0, 1), st.floats(1e-300, 1e300), st.floats(0, 1)), max_size=9))
+def test_trust_and_rank_stay_in_range_whatever_is_claimed(uses):
+    model = OneModel("guarded", optimism=10)
+    for value, evidence, outcome in uses:
+        model.use(2, [outcome], {1: (value, evidence), 3: (1 - value, evidence)})
+    found = model.assess(2)
+    assert 0 <= found.trust <= 1
+    assert 0 <= found.priority <= 1
 
 
 @pytest.mark.parametrize(
@@ -71,3 +116,12 @@ def test_true_praise_of_a_mediocre_provider_does_not_license_lies_about_the_rest
     attack = {"attack.kinds": kinds, "attack.quality": 0.5, "attack.high": 0.5, "attack.share": 0.2}
     for own, tass in zip(summaries("guarded", attack), summaries("tass", attack), strict=True):
         assert own["regret"] < tass["regret"]
+
+
+def test_a_crowd_of_faint_lies_does_not_steer_it():
+    kinds = ["self_promoting", "sybil", "forged_friends", "adaptive"]
+    faint = {"attack.evidence": 1, "attack.low": 0.2, "attack.standing": 0.45}
+    attack = {"attack.kinds": kinds, "attack.whitewash": 3, "attack.share": 0.2} | faint
+    deaf = summaries("guarded", attack | {"trust.recommenders": 0})
+    for own, alone in zip(summaries("guarded", attack), deaf, strict=True):
+        assert own["regret"] < alone["regret"]

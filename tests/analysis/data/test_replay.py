@@ -199,3 +199,4 @@ def test_the_snapshots_of_bitcoin_otc_are_trustguards(data):
     # Counted by brute force. TrustGuard scores 9,205, which cuts one rating earlier would give.
     assert len(found.predictions) == 9199
     assert scores["pooled_beta"] == pytest.approx(0.697, abs=0.0005)
+    assert scores["guarded"] > 0.766
