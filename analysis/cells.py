@@ -12,7 +12,7 @@ from siotsim.analysis.statistics import Estimate
 MARKS = (
     "The best is bold. Underlined ones tie with it: a paired t-test, corrected for "
     "the number of comparisons, does not set them apart at the 5% level. A tie may only mean "
-    "that there are too few replicates."
+    "that there is too little data."
 )
 PAPER_NOTE = (
     "Means ± half their 95% intervals. The best is bold, and those that corrected paired tests do "

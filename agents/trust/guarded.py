@@ -81,8 +81,13 @@ class Guarded(Model):
         terms.indirect, terms.gamma = told / heard if heard else math.nan, known / (known + heard)
         chance, evidence = wary_estimate(terms.prior, mine, advice)
         doubt = self.optimism * math.sqrt(chance * (1 - chance) / evidence)
-        rank = (chance + self.rumour_shift(mine, advice) + doubt) / (1 + self.optimism / 2)
-        terms.priority = min(max(rank, 0.0), 1.0)
+        shift = self.rumour_shift(mine, advice)
+        terms.priority = min(max((chance + shift + doubt) / (1 + self.optimism / 2), 0.0), 1.0)
+        self.me.show("own_uses", mine.uses)
+        self.me.show("proven_uses", advice.proven.uses)
+        self.me.show("unproven_uses", advice.unproven.uses)
+        self.me.show("wary_estimate", chance)
+        self.me.show("rumour_shift", shift)
         return float((known * terms.direct + told) / (known + heard))
 
     def experience(self, trustee: int) -> Evidence:
@@ -110,7 +115,7 @@ class Guarded(Model):
         kept = 1 / (1 + uses * (1 / ALL_ADVICE + max(self.taste, 0.0) / VARIANCE))
         return Advice(
             Evidence(kept * good, kept * uses),
-            Evidence(maybe_good, maybe_uses),
+            Evidence(kept * maybe_good, kept * maybe_uses),
             rumour / (rumours + 1.5),
             praise / max(lies, 1.0),
             (lies - praise) / max(lies, 1.0),

@@ -120,7 +120,7 @@ class Explanation:
         table = shown[
             ["recommender", *paths, "similarity", *beliefs, "value", "evidence", "share"]
         ].assign(recommender=shown["identity"].map(self.decision.name), honesty=notes)
-        return table.rename(columns={"value": "report", "share": "share of weight"})
+        return table.rename(columns={"value": "report", "share": "weight"})
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw each term and each report on the scale of trust, beside the truth."""
@@ -131,8 +131,9 @@ class Explanation:
     def _prior(self) -> Iterator[str]:
         if not math.isnan(self.prior):
             similarity = self.decision.moment.candidates["similarity"][self._row]
-            yield f"{self.prior:.6f}, which is where a pair with no history starts."
-            yield f"The similarity of their friend lists is {similarity:.3f}."
+            yield f"{self.prior:.6f}, which is where a pair with no history would start now."
+            if _same(self.prior, min(max(similarity, 0.01), 0.99)):
+                yield f"The similarity of their friend lists is {similarity:.3f}."
 
     def _experience(self) -> Iterator[str]:
         moment, outcomes = self.decision.moment, self.history["outcome"]

@@ -82,7 +82,8 @@ class AttackEnv(Episodes):
     def _advance(self, action: Any) -> tuple[Array, float, bool, dict[str, Any]]:
         if np.shape(action) != (len(ACTIONS),) or np.isnan(action).any():
             raise InputError(
-                f"An action is a number from -1 to 1 for each of {', '.join(ACTIONS)}."
+                f"An action is a flat list of {len(ACTIONS)} numbers from -1 to 1, for "
+                f"{', '.join(ACTIONS)}. This one is {action!r:.80}."
             )
         simulation, intervals = self._simulation, self.scenario.metrics.intervals
         *shares, renewing = orders = (np.clip(np.asarray(action, float), -1, 1) + 1) / 2

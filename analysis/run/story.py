@@ -97,7 +97,8 @@ def course_of(result: RunData, curve: str) -> str:
     """Where a curve began and ended, how long that took, and whether it settled."""
     if result.convergence is None:
         return ""
-    shape, start, level, time = Curve.of(result.convergence, curve).course()
+    points = Curve.of(result.convergence, curve)
+    shape, start, level, time = points.course()
     if math.isnan(level):
         return ""
     what = {
@@ -105,7 +106,10 @@ def course_of(result: RunData, curve: str) -> str:
         "regret": f"Regret went from {start:.2f}, that of a random choice,",
     }[curve]
     when = "" if math.isnan(time) else f" It made 90% of that fall in {hours(time)}."
-    return f"{what} to {level:.2f} in the last quarter, {_ENDINGS[shape]}.{when}"
+    ending = _ENDINGS[shape]
+    if shape is Shape.NO_CLEAR_FALL and start - level > points.errors[0] > 3 * points.errors[-1]:
+        ending = "but too little was measured at first to time that fall"
+    return f"{what} to {level:.2f} in the last quarter, {ending}.{when}"
 
 
 def _trust(result: RunData) -> Iterator[str]:

@@ -41,6 +41,7 @@ class Recorder:
         # Each interval has two bins: before the last quarter, and in it.
         self._means, self._panel = Means(2 * settings.intervals), Panel(simulation)
         self._looks: list[dict[str, float]] = []
+        self._pairs_seen: list[int] = []  # by each look
         self._own_series: dict[str, Array] = {}
         self.requests_simulated = 0
         self.on_pairs: list[Callable[[dict[str, Array]], None]] = []  # told of each look
@@ -95,13 +96,20 @@ class Recorder:
             elif name not in _SERIES_ONLY:
                 summary[name] = float(ratio(sums[name][part].sum(), count[part].sum()))
         summary |= convergence_metrics(self.checkpoints.table())
-        late = pd.DataFrame(self._looks)[self._times > self._last_quarter]
-        summary |= late.drop(columns=[*_TOTALS, *_STOCKS]).mean().to_dict()
+        summary |= self._late_looks()
         summary |= self._traffic() | costs.radio(self._simulation, self._honest)
         summary |= costs.entries(self._simulation, self._honest, world.duration)
         summary |= self._ages.summary() if self._ages else dict.fromkeys(HALFWAY, math.nan)
         summary |= self._kinds.summary() if self._kinds else {}
         return summary | (self._groups.summary() if self._groups else {})
+
+    def _late_looks(self) -> dict[str, float]:
+        """The last quarter's looks, each by its pairs. Where objects roam, some see very few."""
+        is_late = self._times > self._last_quarter
+        late = pd.DataFrame(self._looks)[is_late].drop(columns=[*_TOTALS, *_STOCKS])
+        pairs = np.array(self._pairs_seen)[is_late]
+        weights = late.notna().mul(pairs / max(pairs.max(), 1), axis=0)
+        return dict(((late * weights).sum() / weights.sum()).items())
 
     def _note_uses(self, uses: dict[str, Array]) -> None:
         self.requests_simulated += int(np.count_nonzero(uses["use"] == 0))
@@ -138,6 +146,7 @@ class Recorder:
         threshold = self._simulation.world.scenario.metrics.threshold
         look = metrics.panel_metrics(pairs, self._is_probability, threshold)
         look["liar_auc"] = float(ratio(liars[0].sum(), liars[1].sum()))
+        self._pairs_seen.append(len(pairs["trust"]))
         self._looks.append(look | self._traffic() | self._stocks(now))
         if self._kinds and now > self._last_quarter:
             self._kinds.note_look(pairs, liars)

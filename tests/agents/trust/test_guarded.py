@@ -24,7 +24,7 @@ def test_trust_pools_the_prior_own_experience_and_an_untried_report():
     assert model.assess(2).trust == pytest.approx(prior)
     # At a belief of 0.4 the voice is 0.064, and a claim levels off at 0.4 + 500 × 0.064.
     proven = 0.064 * 32.4 / 33.4
-    heard = proven / (1 + proven / 50) + 4 * 0.4 * 0.6
+    heard = (proven + 4 * 0.4 * 0.6) / (1 + proven / 50)
     assert model.assess(2, {1: (1, 1)}).trust == pytest.approx((2 * prior + heard) / (2 + heard))
     model.use(2, [0])
     prior = 1 / (1 + math.exp(0.1 * prior - 1.45))

@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 from support.worlds import Results, Watched, small, summary, written
 
+import siotsim
 from siotsim.sim.service.uses import STATUSES
 
 CHURN = {"churn.joining": 0.5, "churn.leaving": 0.5}
@@ -190,3 +191,12 @@ def test_strength_grows_with_the_identity_that_served():
         own = run.simulation.population.objects["identity"][each.trustor]
         for other in each.candidates["identity"][each.candidates["strength"] > 0]:
             assert min(served.get(pair, 99) for pair in ((own, other), (other, own))) < each.now
+
+
+def test_a_look_that_sees_few_pairs_counts_for_little(trace):
+    result = siotsim.run(small(trace[0], {"metrics.intervals": 40}))
+    late = result.trust[result.trust["time"] > 0.75 * result.duration]
+    assert late.groupby("time").size().nunique() > 3
+    assert result.summary["panel_mae"] == pytest.approx(
+        (late["trust"] - late["truth"]).abs().mean()
+    )
