@@ -9,7 +9,7 @@ import numpy as np
 
 from siotsim.agents.interface import Appearance, opinion_fields
 from siotsim.core.arrays import Array
-from siotsim.core.compiler import bind, rebind
+from siotsim.core.compiler import bind
 from siotsim.core.stages import Stage, in_turn, repeated, with_argument
 from siotsim.core.users_code import settled_code
 from siotsim.scenarios.plugins.classes import Plugins
@@ -150,10 +150,10 @@ class Simulation:
             world, population, view, self.request_state, self.renew
         )
         self.network = new_network(world, view)
-        self.changes = Changes(self.env, world, population, self._move_to, self.flush)
+        self.changes = Changes(self.env, world, population, self.flush)
         # These are told of each block of the log.
         self.on_uses: list[Callable[[dict[str, Array]], None]] = [*self.changes.on_uses]
-        self.public_info.move_to(self.changes.topology.social_graph)
+        self.public_info.topology = self.changes.topology
 
     def _build_agents(self) -> None:
         state, context = self.request_state, self.context
@@ -170,7 +170,7 @@ class Simulation:
         topology, state, of_cohort = self.changes.topology, self.request_state, self.cohorts.stage
         self.discovery = state, self.context.ledger, self.context.view
         self.next_request = bind(next_request, state, takes=(int, float))
-        self._discover = {
+        discovering = {
             probing: bind(discover, topology, *self.discovery, probing) for probing in (False, True)
         }
         self._choose_recommenders = of_cohort(lambda it: [it.model.choose_recommenders])
@@ -188,10 +188,10 @@ class Simulation:
         self.context.view.request["watched"] = bool(watcher)
         self.attack, self.consider = in_turn(*attack), in_turn(*consider)
         current_object, service = state.current.base["obj"], self.service
-        self._survey = with_argument(self._discover[True], current_object)
+        self._survey = with_argument(discovering[True], current_object)
         decide = [*consider, *watch, *self.exchange.count_replies, service.choose]
         self.choose = with_argument(
-            in_turn(self._discover[False], self.gather_advice, *decide), current_object
+            in_turn(discovering[False], self.gather_advice, *decide), current_object
         )
         learn = in_turn(
             service.look_back,
@@ -228,13 +228,6 @@ class Simulation:
                 self._every(interval, self._serving(runner, members))
             if runner.defines("tick"):
                 self._every(interval, functools.partial(self._tick, runner, members))
-
-    def _move_to(self, topology: Topology) -> None:
-        for probing, stage in self._discover.items():
-            rebind(stage, topology, *self.discovery, probing)
-        self.exchange.move_to(topology)
-        self.service.move_to(topology)
-        self.public_info.move_to(topology.social_graph)
 
     def _every(self, period: float, action: Action) -> None:
         every(self.env, self.world.duration, period, action)

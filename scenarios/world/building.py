@@ -23,7 +23,7 @@ from siotsim.scenarios.world.logged import logged_positions
 from siotsim.scenarios.world.mobility import moving_contacts
 from siotsim.scenarios.world.relations import city_positions
 from siotsim.scenarios.world.sources import Sources
-from siotsim.scenarios.world.ties import Ties, first_ties
+from siotsim.scenarios.world.ties import Ties, first_ties, lower_first
 
 # The contacts from one time to another. Spans cost least in rising order.
 ContactsDuring: TypeAlias = Callable[[float, float], Contacts]
@@ -239,7 +239,7 @@ def _replayed(trace: Trace, ids: pd.Index) -> ContactsDuring:
         rows = np.append(open_contacts, np.arange(begun, np.searchsorted(trace.start, end)))
         begun += len(rows) - len(open_contacts)
         open_contacts = rows = rows[trace.end[rows] > start]
-        a, b = np.sort([index[trace.a[rows]], index[trace.b[rows]]], axis=0)
+        a, b = lower_first(index[trace.a[rows]], index[trace.b[rows]])
         return Contacts(
             a, b, np.maximum(trace.start[rows], start), np.minimum(trace.end[rows], end)
         )

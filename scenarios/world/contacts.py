@@ -1,12 +1,14 @@
 """Who is within reach of whom, and when: worked out exactly from straight legs of movement."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from siotsim.core.arrays import Array
+from siotsim.core.compiler import batch_kernel, compiled, kernel
+from siotsim.core.rows import stable_order
 
 
 class Contacts(NamedTuple):
@@ -37,6 +39,8 @@ Table = TypeVar("Table", Contacts, Legs)
 
 def rows(table: Table, wanted: Array | slice) -> Table:
     """Some rows of a table."""
+    if isinstance(wanted, np.ndarray) and wanted.dtype == bool:
+        wanted = np.flatnonzero(wanted)  # once, and not for each column
     return type(table)(*(column[wanted] for column in table))
 
 
@@ -57,12 +61,14 @@ def as_rows(places: Array) -> Array:
 
 def merged(contacts: Contacts) -> Contacts:
     """Join each contact to the one that ends as it starts. Sorts by pair, then time."""
-    pair = contacts.a.astype(np.int64) << 32 | contacts.b
-    order = np.lexsort((contacts.start, pair))
+    order = np.argsort(contacts.start)
+    for side in (contacts.b, contacts.a):
+        order = order[stable_order(side[order])]
     a, b, start, end = rows(contacts, order)
-    first = np.diff(pair[order], prepend=-1) != 0
-    first[1:] |= start[1:] > end[:-1]
-    return Contacts(a[first], b[first], start[first], end[np.roll(first, -1)])
+    begins = np.ones(len(a) + 1, bool)
+    begins[1:-1] = (a[1:] != a[:-1]) | (b[1:] != b[:-1]) | (start[1:] > end[:-1])
+    edges = np.flatnonzero(begins)
+    return Contacts(a[first := edges[:-1]], b[first], start[first], end[edges[1:] - 1])
 
 
 def steps(legs: Legs, step: float) -> Iterator[tuple[float, Legs]]:
@@ -95,25 +101,54 @@ def _beginning(legs: Legs, reach: float, since: float, until: float) -> Contacts
     """The contacts between `legs` that begin from `since` up to `until`."""
     first, last = np.maximum(legs.start, since), np.minimum(legs.end, until)
     drift = (np.abs(legs.velocity) * (last - first)).max(initial=0)
-    tree = KDTree(as_rows(legs.at((first + last) / 2)), balanced_tree=False)
-    i, j = tree.query_pairs((reach + drift) * (1 + 1e-9), output_type="ndarray").T
-    start, end = np.maximum(legs.start[i], legs.start[j]), np.minimum(legs.end[i], legs.end[j])
-    moving = legs.velocity != 0
-    open_question = (start < end) & ((start >= since) | moving[i] | moving[j])
-    one, other = rows(legs, i[open_question]), rows(legs, j[open_question])
-    start, end = start[open_question], end[open_question]
-    enter, leave = _within(one.at(start) - other.at(start), one.velocity - other.velocity, reach)
-    start, end = start + np.maximum(enter, 0), np.minimum(start + leave, end)
-    found = Contacts(np.minimum(one.who, other.who), np.maximum(one.who, other.who), start, end)
-    return rows(found, (start < end) & (since <= start) & (start < until) & (found.a < found.b))
+    near, middles = (reach + drift) * (1 + 1e-9), legs.at((first + last) / 2)
+    order = np.lexsort((middles.real, middles.imag // near))
+    spans = float(near), float(reach), float(since), float(until)
+    found = compiled(_sweep)(rows(legs, order), middles[order], *spans)
+    return Contacts(*found[:2].astype(np.int32), *found[2:])
 
 
-def _within(offset: Array, velocity: Array, reach: float) -> tuple[Array, Array]:
-    """The times between which |offset + velocity · t| is `reach` at most."""
-    speed = np.abs(velocity)
-    still = speed == 0
-    speed[still] = 1
-    along = offset * np.where(still, 1, velocity.conj() / speed)  # turned to move along x
-    half_chord = np.sqrt(np.maximum(reach**2 - along.imag**2, 0))
-    half_chord[still] = np.where(np.abs(offset[still]) <= reach, np.inf, 0)
-    return (-along.real - half_chord) / speed, (-along.real + half_chord) / speed
+@batch_kernel
+def _sweep(
+    legs: Legs, middles: Array, near: float, reach: float, since: float, until: float
+) -> Array:
+    """The four columns of `_beginning`. The legs are sorted by strips `near` high, then by x."""
+    strips, count = middles.imag // near, len(middles)
+    found, size, above = np.empty((4, 8 * count)), 0, 0
+    for one in range(count):
+        if size + count > found.shape[1]:
+            found = np.concatenate((found, found), 1)
+        x, strip = middles[one].real, strips[one]
+        while above < count and (strips[above], middles[above].real) < (strip + 1, x - near):
+            above += 1
+        for other, own_strip in ((one + 1, strip), (above, strip + 1)):
+            while other < count and strips[other] == own_strip and middles[other].real <= x + near:
+                start, end = together(legs, one, other, -np.inf, reach)
+                a, b = legs.who[one], legs.who[other]
+                found[0, size], found[1, size] = min(a, b), max(a, b)
+                found[2, size], found[3, size] = start, end
+                size += (start < end) & (since <= start) & (start < until) & (a != b)
+                other += 1
+    return found[:, :size]
+
+
+@kernel
+def together(legs: Legs, i: int, j: int, since: float, reach: float) -> tuple[float, float]:
+    """From when to when two legs are within reach. If they never are, the span is empty."""
+    start, end = max(legs.start[i], legs.start[j], since), min(legs.end[i], legs.end[j])
+    offset = place_at(legs, i, start) - place_at(legs, j, start)
+    velocity = legs.velocity[i] - legs.velocity[j]
+    squared_speed = velocity.real**2 + velocity.imag**2
+    if squared_speed == 0:
+        return start, end if offset.real**2 + offset.imag**2 <= reach**2 else start
+    along = offset * velocity.conjugate()
+    half_chord = math.sqrt(max(reach**2 * squared_speed - along.imag**2, 0.0))
+    enter, leave = -along.real - half_chord, -along.real + half_chord
+    return start + max(enter / squared_speed, 0.0), min(start + leave / squared_speed, end)
+
+
+@kernel
+def place_at(legs: Legs, leg: int, time: float) -> complex:
+    """Where one leg is at a time."""
+    velocity, elapsed = legs.velocity[leg], time - legs.start[leg]
+    return complex(legs.place[leg] + complex(velocity.real * elapsed, velocity.imag * elapsed))

@@ -10,11 +10,19 @@ import numpy as np
 import pandas as pd
 
 from siotsim.core.arrays import Array
-from siotsim.core.compiler import batch_kernel, compiled, kernel
+from siotsim.core.compiler import batch_kernel, compiled
 from siotsim.core.errors import InputError
 from siotsim.scenarios.readers.contacts import Trace
 from siotsim.scenarios.readers.movement import Movement
-from siotsim.scenarios.world.contacts import Contacts, Legs, joined, merged, rows
+from siotsim.scenarios.world.contacts import (
+    Contacts,
+    Legs,
+    joined,
+    merged,
+    place_at,
+    rows,
+    together,
+)
 
 MAX_CONTACTS = 20_000_000
 _MOST_WINDOWS = 5000
@@ -102,7 +110,7 @@ def _boxes(legs: Legs, current: Array, stop: Array, since: float, until: float) 
             if legs.start[leg] >= until:
                 break
             for time in (max(legs.start[leg], since), min(legs.end[leg], until)):
-                place = _place(legs, leg, time)
+                place = place_at(legs, leg, time)
                 left, right = min(left, place.real), max(right, place.real)
                 bottom, top = min(bottom, place.imag), max(top, place.imag)
         boxes[who, 0], boxes[who, 1], boxes[who, 2], boxes[who, 3] = left, right, bottom, top
@@ -125,12 +133,10 @@ def _walk(
     a, b = float(legs.who[i]), float(legs.who[j])
     opened = closed = -np.inf
     while i < i_stop and j < j_stop:
-        start, end = max(legs.start[i], legs.start[j], since), min(legs.end[i], legs.end[j], until)
-        if start >= until:
+        if max(legs.start[i], legs.start[j]) >= until:
             break
-        offset = _place(legs, i, start) - _place(legs, j, start)
-        enter, leave = _in_reach(offset, legs.velocity[i] - legs.velocity[j], reach)
-        start, end = start + max(enter, 0.0), min(start + leave, end)
+        start, end = together(legs, i, j, since, reach)
+        end = min(end, until)
         if start < end:
             if start > closed:
                 if opened < closed:
@@ -140,19 +146,3 @@ def _walk(
         i, j = i + (legs.end[i] <= legs.end[j]), j + (legs.end[j] <= legs.end[i])
     if opened < closed:
         found.append((a, b, opened, closed))
-
-
-@kernel
-def _place(legs: Legs, leg: int, time: float) -> complex:
-    return complex(legs.place[leg] + legs.velocity[leg] * (time - legs.start[leg]))
-
-
-@kernel
-def _in_reach(offset: complex, velocity: complex, reach: float) -> tuple[float, float]:
-    """The times between which |offset + velocity · t| is `reach` at most."""
-    squared_speed = velocity.real**2 + velocity.imag**2
-    if squared_speed == 0:
-        return 0.0, np.inf if abs(offset) <= reach else 0.0
-    along = offset * velocity.conjugate()
-    half_chord = math.sqrt(max(reach**2 * squared_speed - along.imag**2, 0.0))
-    return (-along.real - half_chord) / squared_speed, (-along.real + half_chord) / squared_speed

@@ -66,15 +66,20 @@ def first_ties(scenario: Scenario, sources: Sources, positions: Array, streams: 
     return Ties(*(np.r_[old[kept], new] for old, new in zip(ties[:4], own[:4], strict=True)))
 
 
+def lower_first(a: Array, b: Array) -> tuple[Array, Array]:
+    """The two ends of some pairs, with the lower of each in the first."""
+    return np.minimum(a, b), np.maximum(a, b)
+
+
 def _ordered(a: Array, b: Array, strengths: Strengths) -> Ties:
-    return Ties(np.minimum(a, b), np.maximum(a, b), strengths.strength, strengths.friends)
+    return Ties(*lower_first(a, b), strengths.strength, strengths.friends)
 
 
 def _from_graph(graph: Any, ids: pd.Index) -> Ties:
     """Every link is a friendship, as strong as its weight over the largest weight."""
     links = pd.DataFrame(list(graph.edges(data="weight", default=1.0)), columns=["a", "b", "w"])
     links = links[links["a"] != links["b"]]
-    ends = np.sort([ids.get_indexer(links["a"]), ids.get_indexer(links["b"])], axis=0)
+    ends = lower_first(ids.get_indexer(links["a"]), ids.get_indexer(links["b"]))
     strength = links["w"] / links["w"].max()
     return _all_friends(pd.DataFrame({"a": ends[0], "b": ends[1], "strength": strength}))
 

@@ -12,7 +12,7 @@ from siotsim.core.arrays import Array
 from siotsim.scenarios.config.mobility import MobilityParameters
 from siotsim.scenarios.readers.santander import City
 from siotsim.scenarios.world.contacts import Legs, as_complex, joined, rows
-from siotsim.scenarios.world.mobility import movement
+from siotsim.scenarios.world.walks import movement
 
 # Santander's figures, which a synthetic town follows.
 CITY_PEOPLE = 4000

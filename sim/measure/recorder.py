@@ -161,7 +161,7 @@ class Recorder:
         objects = simulation.population.identities["obj"][present]
         return {
             "entries": int(simulation.context.ledger.size[present[self._honest[objects]]].sum()),
-            "friendships": int(simulation.changes.ties_at(now).friends.sum()),
+            "friendships": simulation.changes.count_friendships(now),
             "present": int(np.count_nonzero(np.bincount(objects))),
         }
 

@@ -59,9 +59,12 @@ def identities_table(simulation: Simulation) -> pd.DataFrame:
 
 def friends_table(simulation: Simulation) -> pd.DataFrame:
     """The real friendships as the run ends."""
-    ids, ties = labels(simulation.world.ids), simulation.changes.ties_at(simulation.world.duration)
-    a, b = ties.friendships.T
-    table = pd.DataFrame({"a": ids[a], "b": ids[b], "strength": ties.strength[ties.friends]})
+    ids, ties = (
+        labels(simulation.world.ids),
+        simulation.changes.friendships_at(simulation.world.duration),
+    )
+    a, b = ties.a, ties.b
+    table = pd.DataFrame({"a": ids[a], "b": ids[b], "strength": ties.strength})
     if (first := simulation.world.ties).relations is not None:
         relations = pd.Series(np.array(RELATIONS)[first.relations], [first.a, first.b])
         table["relation"] = (

@@ -9,7 +9,7 @@ import numpy as np
 from siotsim.agents.ledger import Ledger, count_opinions, new_ledger, open_entry, read_reports
 from siotsim.agents.view import PEER, View, open_request
 from siotsim.core.arrays import Array, Record, records
-from siotsim.core.compiler import bind, kernel, rebind
+from siotsim.core.compiler import bind, kernel
 from siotsim.core.rows import copy_row
 from siotsim.core.stages import Stage, in_turn
 from siotsim.core.streams import Key, branch
@@ -24,7 +24,7 @@ from siotsim.sim.network.messages import (
     send,
     server_is_down,
 )
-from siotsim.sim.network.reach import Reach, look_from
+from siotsim.sim.network.reach import look_from
 from siotsim.sim.network.relays import pass_on
 from siotsim.sim.network.requests import MESSAGES, UPLOAD, RequestState, Topology
 from siotsim.sim.population.identities import Population
@@ -41,9 +41,6 @@ class Exchange:
     share: Sequence[Stage] = ()
     """What is sent after an object has learned."""
 
-    def move_to(self, topology: Topology) -> None:
-        """Follow a change in the world."""
-
 
 class OnDemandExchange(Exchange):
     """Ask before each request. A reply holds what its sender knew when it was asked."""
@@ -56,18 +53,12 @@ class OnDemandExchange(Exchange):
         topology: Topology,
     ) -> None:
         view, current = context.view, request_state.current
-        self._state = network, current, context.ledger, view
-        self.gather = self._ask = bind(_gather_on_demand, topology.reach, *self._state)
+        self.gather = bind(_gather_on_demand, topology, network, current, context.ledger, view)
         self.count_replies = [bind(count_replies, network, current, view, 0)]
-        self._flood = network, current, np.zeros(len(view.row_of), np.int64), view
-        self._pass_on = view.relays.size and bind(_pass_on, topology, *self._flood)
-        if self._pass_on:
-            self.gather = in_turn(self._pass_on, self._ask)
-
-    def move_to(self, topology: Topology) -> None:
-        rebind(self._ask, topology.reach, *self._state)
-        if self._pass_on:
-            rebind(self._pass_on, topology, *self._flood)
+        if view.relays.size:
+            has_it = np.zeros(len(view.row_of), np.int64)
+            flood = bind(_pass_on, topology, network, current, has_it, view)
+            self.gather = in_turn(flood, self.gather)
 
 
 @kernel
@@ -79,10 +70,10 @@ def _pass_on(
 
 @kernel
 def _gather_on_demand(
-    reach: Reach, network: Network, current: Record, ledger: Ledger, view: View
+    topology: Topology, network: Network, current: Record, ledger: Ledger, view: View
 ) -> None:
     if not view.request.probing:
-        current.wait = ask(network, reach, ledger, view, branch(current.rng_key, MESSAGES))
+        current.wait = ask(network, topology.reach, ledger, view, branch(current.rng_key, MESSAGES))
     read_reports(ledger, view)
 
 
@@ -120,9 +111,6 @@ class PeriodicExchange(Exchange):
             rng_key,
         )
         self.gather = bind(_gather_stale, self._round, self._view)
-        self.move_to(topology)
-
-    def move_to(self, topology: Topology) -> None:
         self._open = bind(_open_round, topology, self._view, takes=(int, float))
         state = self._round, self._network, topology, self._view
         steps = [_pass_round_on] * bool(self._view.relays.size) + [_close_round]

@@ -9,6 +9,7 @@ from siotsim.agents.ledger import Ledger, recall
 from siotsim.agents.view import NOBODY, View, open_request
 from siotsim.core.arrays import Array, Record, fields, records, table
 from siotsim.core.compiler import kernel
+from siotsim.core.native import Shared
 from siotsim.core.streams import Key, branch, normal, uniform
 from siotsim.scenarios.world.building import World
 from siotsim.sim.network.directory import (
@@ -55,8 +56,8 @@ class RequestState(NamedTuple):
     rng_key: Key
 
 
-class Topology(NamedTuple):
-    """All that decides whom an object finds. Its parts are replaced as the world changes."""
+class Topology(Shared):
+    """All that decides whom an object finds. Its parts are updated as the world changes."""
 
     directory: Directory
     reach: Reach

@@ -14,6 +14,7 @@ from siotsim.scenarios.world.building import World
 from siotsim.sim.network.changes import Changes
 from siotsim.sim.network.opinion_collector import OpinionCollector
 from siotsim.sim.population.identities import Population
+from siotsim.sim.population.social_graph import ranked_friends
 
 _NOTHING = np.zeros(0, OUTCOME).view(np.recarray)
 
@@ -76,7 +77,7 @@ class RunServer:
         return np.where(is_placed[:, None], self._population.positions, np.nan)
 
     def friendships(self) -> Array:
-        lists = self._changes.topology.social_graph.friends
+        lists = ranked_friends(self._changes.topology.social_graph)
         owners, friends = each_item(lists, np.arange(self.identities))
         pairs = np.column_stack([owners, friends["identity"]])
         return np.asarray(pairs[self.present()[pairs].all(axis=1)])

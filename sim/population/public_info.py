@@ -9,15 +9,18 @@ import numpy as np
 from siotsim.agents.me import unknown_identity
 from siotsim.agents.profiles import CLOCK_LAG
 from siotsim.core.arrays import Record
-from siotsim.core.compiler import bind, rebind
+from siotsim.core.compiler import bind, kernel
 from siotsim.core.rows import row, rows_by
 from siotsim.scenarios.world.building import World
+from siotsim.sim.network.requests import Topology
 from siotsim.sim.population.identities import Population
-from siotsim.sim.population.social_graph import SocialGraph, compare
+from siotsim.sim.population.social_graph import compare, ranked_friends
 
 
 class RunInfo:
     """The `PublicInfo` of a run."""
+
+    topology: Topology
 
     def __init__(
         self, world: World, population: Population, request: Record, now: Callable[[], float]
@@ -32,32 +35,32 @@ class RunInfo:
         self._now, self._joins = now, population.identities["joins"]
         self._request, self._last_join = request, float(self._joins.max())
         self._inherits: dict[int, int] = {}  # whose adverts a spare identity took over
-        self._compare: Any = None
+        self._listed: tuple[Any, ...] = (None,)  # a graph, and its friends' columns
         self.shown: list[
             tuple[int, str, float]
         ] = []  # the row, the name and the value of each term
-
-    def move_to(self, social_graph: SocialGraph) -> None:
-        """Follow a change in the friendships."""
-        self._social_graph = social_graph
-        self._friend_columns = [social_graph.friends.items[it].data for it in ("identity", "value")]
-        if self._compare:
-            rebind(self._compare, social_graph)
 
     def note_renewal(self, old: int, new: int) -> None:
         """Follow an attacker's change of identity."""
         self._inherits[new] = self._inherits.get(old, old)
 
     def friends(self, identity: int) -> dict[int, float]:
-        first, stop = self._social_graph.friends.starts.data[identity : identity + 2]
-        friends = zip(*(column[first:stop] for column in self._friend_columns), strict=True)
+        if self._listed[0] is not (graph := self.topology.social_graph):
+            starts, items = ranked_friends(graph)
+            self._listed = graph, starts.data, items["identity"].data, items["value"].data
+        _, starts, identities, similarities = self._listed
+        own = slice(starts[identity], starts[identity + 1])
+        friends = zip(identities[own], similarities[own], strict=True)
         if self._last_join <= (now := self._now()):
             return dict(friends)
         return {friend: similarity for friend, similarity in friends if self._joins[friend] <= now}
 
     def compare(self, question: int, identity: int, other: int) -> float:
-        self._compare = self._compare or bind(compare, self._social_graph, takes=(int, int, int))
         return float(self._compare(question, identity, self._known(other)))
+
+    @functools.cached_property
+    def _compare(self) -> Any:
+        return bind(_compare, self.topology, takes=(int, int, int))
 
     def attributes(self, identity: int) -> dict[str, Any]:
         place = self._positions[self._known(identity)]
@@ -85,3 +88,8 @@ class RunInfo:
         if not exists or self._joins[identity] > self._now() + CLOCK_LAG:
             raise unknown_identity(identity)
         return int(identity)
+
+
+@kernel
+def _compare(topology: Topology, question: int, identity: int, other: int) -> float:
+    return compare(topology.social_graph, question, identity, other)

@@ -21,49 +21,62 @@ class SocialGraph(NamedTuple):
     """Each of the rows belongs to an identity."""
 
     circles: Rows  # itself, and those that it lists as its friends, truly or not
-    friends: Rows  # those that it lists or that list it, with their similarity, highest first
+    friends: Rows  # those that it lists or that list it
     advisers: Rows  # those of its friends whose opinions it can get
+    is_ranked: bool  # whether those two have their similarities, and come the most similar first
     strengths: Rows
+    rng_key: Key  # it orders friends that are equally similar
     in_circle: Array  # scratch: all zero between uses
 
 
 def new_social_graph(
-    population: Population, ties: Ties, now: float, rng_key: Key, by_server: bool
+    population: Population, ties: Ties, now: float, rng_key: Key, by_server: bool, ranked: bool
 ) -> SocialGraph:
-    """The graph at one moment. These `ties` are between identities."""
-    count, identity, a, b = (
-        len(population.identities),
-        population.objects["identity"],
-        ties.a,
-        ties.b,
-    )
-    real = _symmetric(a[ties.friends], b[ties.friends], np.ones(ties.friends.sum()), count)
-    started = population.objects["start"][population.identities["obj"]] <= now
-    # An identity made for the attack is forged from the first.
-    is_first = np.isin(np.arange(count), identity)
-    forging = (population.identities["forges"] != NOBODY) & (started | ~is_first)
-    shown = np.where(forging, population.identities["forges"], population.identities["shows"])
-    owners = np.flatnonzero(shown != NOBODY)
-    copies = sparse.csr_array((np.ones(len(owners)), (owners, identity[shown[owners]])), real.shape)
-    # A forger lists its victim too, and hides its own friends.
-    listed = real * ~forging[:, None] + copies @ real + copies * forging[:, None]
-    circles = sparse.csr_array(listed + sparse.eye_array(count))
-    circles.eliminate_zeros()
-    strengths = _symmetric(a, b, ties.strength, count)
-    links = sparse.csr_array(sparse.triu(listed + listed.T, 1))
-    links = sparse.csr_array(links + links.T)
-    links.eliminate_zeros()
-    social_graph = SocialGraph(
-        circles=Rows(circles.indptr.astype(np.int64), circles.indices.astype(np.uint32)),
-        friends=(listed_friends := _rows(links)),
-        advisers=listed_friends,
-        strengths=_rows(strengths),
+    """The graph at one moment. These `ties` are between identities, and sorted by pair."""
+    count, friendships = len(population.identities), np.flatnonzero(ties.friends)
+    real = _both_ways(ties.a[friendships], ties.b[friendships], ties.strength[friendships], count)
+    listed, friends = _as_claimed(population, real, now)
+    members = np.insert(listed.items["identity"], listed.starts[:-1], np.arange(count))
+    graph = SocialGraph(
+        circles=Rows(listed.starts + np.arange(count + 1), members.view(np.uint32)),
+        friends=friends,
+        advisers=friends,
+        is_ranked=False,
+        strengths=_both_ways(*ties[:3], count),
+        rng_key=rng_key,
         in_circle=np.zeros(count, np.uint8),
     )
-    friends, ranks = social_graph.friends.items, np.zeros(links.nnz, np.int64)
-    bind(_compare_friends, social_graph, rng_key, ranks)()
-    friends[:] = friends[np.argsort(ranks, kind="stable")]
-    return social_graph._replace(advisers=_advisers(population, listed_friends, by_server))
+    friends = ranked_friends(graph) if ranked else friends
+    advisers = _advisers(population, friends, by_server)
+    return graph._replace(friends=friends, advisers=advisers, is_ranked=ranked)
+
+
+def ranked_friends(graph: SocialGraph) -> Rows:
+    """Everyone's friends with their similarities, the most similar first."""
+    if graph.is_ranked:
+        return graph.friends
+    ranks = np.zeros(len(graph.friends.items), np.int64)
+    bind(_compare_friends, graph, ranks)()
+    return graph.friends._replace(items=graph.friends.items.take(np.argsort(ranks, kind="stable")))
+
+
+def _as_claimed(population: Population, real: Rows, now: float) -> tuple[Rows, Rows]:
+    """Whom each identity lists as its friends; and those, with the ones that list it."""
+    identities, identity = population.identities, population.objects["identity"]
+    count, is_first = len(identities), identity[identities["obj"]] == np.arange(len(identities))
+    # An identity made for the attack is forged from the first.
+    started = population.objects["start"][identities["obj"]] <= now
+    forging = (identities["forges"] != NOBODY) & (started | ~is_first)
+    shown = np.where(forging, identities["forges"], identities["shows"])
+    if not len(owners := np.flatnonzero((shown != NOBODY) & (forging | ~is_first))):
+        return real, real
+    shape, ones = (count, count), np.ones(len(real.items))
+    true = sparse.csr_array((ones, real.items["identity"], real.starts), shape)
+    copies = sparse.csr_array((np.ones(len(owners)), (owners, identity[shown[owners]])), shape)
+    # A forger lists its victim too, and hides its own friends.
+    listed = sparse.csr_array(true * ~forging[:, None] + copies @ true + copies * forging[:, None])
+    listed = listed - sparse.diags_array(listed.diagonal())
+    return _rows(listed), _rows(listed + listed.T)
 
 
 def _advisers(population: Population, friends: Rows, by_server: bool) -> Rows:
@@ -78,18 +91,37 @@ def _advisers(population: Population, friends: Rows, by_server: bool) -> Rows:
     return rows_by(owners[kept], items[kept], len(objects))
 
 
-def _symmetric(a: Array, b: Array, values: Array, count: int) -> sparse.csr_array:
-    return sparse.csr_array((np.r_[values, values], (np.r_[a, b], np.r_[b, a])), (count, count))
-
-
 def _rows(matrix: sparse.csr_array) -> Rows:
-    items = table(_TIE, identity=matrix.indices, value=matrix.data)
-    return Rows(matrix.indptr.astype(np.int64), items)
+    matrix.eliminate_zeros()
+    matrix.sort_indices()
+    return Rows(matrix.indptr.astype(np.int64), table(_TIE, identity=matrix.indices))
+
+
+def _both_ways(a: Array, b: Array, values: Array, count: int) -> Rows:
+    """Each pair in the rows of both its ends. Sorted pairs give sorted rows."""
+    rows = Rows(np.zeros(count + 2, np.int64), np.empty(2 * len(a), _TIE))
+    bind(_deal, a, b, values, rows)()
+    return rows._replace(starts=rows.starts[:-1])
 
 
 @kernel
-def _compare_friends(social_graph: SocialGraph, rng_key: Key, ranks: Array) -> None:
-    """Fill in each friend's similarity, and a rank by owner, then similarity, then chance."""
+def _deal(a: Array, b: Array, values: Array, rows: Rows) -> None:
+    starts = rows.starts  # two places late while they are counted, and one while they are filled
+    for pair in range(len(a)):
+        starts[np.uint32(a[pair] + 2)] += 1
+        starts[np.uint32(b[pair] + 2)] += 1
+    for owner in range(2, len(starts)):
+        starts[owner] += starts[owner - 1]
+    for pair in range(len(a)):
+        for owner, other in ((a[pair], b[pair]), (b[pair], a[pair])):
+            tie = rows.items[np.uint64(starts[np.uint32(owner + 1)])]
+            tie.identity, tie.value = other, values[pair]
+            starts[np.uint32(owner + 1)] += 1
+
+
+@kernel
+def _compare_friends(social_graph: SocialGraph, ranks: Array) -> None:
+    """Fill in each friend's similarity, and a rank that sorts by owner first."""
     for owner in range(len(social_graph.in_circle)):
         _mark_circle(social_graph, owner, 1)
         for place in range(
@@ -97,9 +129,15 @@ def _compare_friends(social_graph: SocialGraph, rng_key: Key, ranks: Array) -> N
         ):
             friend = social_graph.friends.items[place]
             friend.value, friend.common_friends = _jaccard(social_graph, owner, friend.identity)
-            coin = int(uniform(branch(rng_key, owner), friend.identity) * 2**14)
-            ranks[place] = owner << 40 | int((1 - friend.value) * 2**26) << 14 | coin
+            ranks[place] = owner << 40 | _rank(social_graph, owner, friend.identity, friend.value)
         _mark_circle(social_graph, owner, 0)
+
+
+@kernel
+def _rank(social_graph: SocialGraph, owner: int, friend: int, similarity: float) -> int:
+    """The lowest comes first: by similarity, then by chance."""
+    coin = int(uniform(branch(social_graph.rng_key, owner), friend) * 2**14)
+    return int((1 - similarity) * 2**26) << 14 | coin
 
 
 @kernel
@@ -176,17 +214,41 @@ def introduce_recommenders(social_graph: SocialGraph, view: View, first: int) ->
 @kernel
 def list_friends(social_graph: SocialGraph, reach: Reach, by_server: bool, view: View) -> None:
     """Fill in the friends that the trustor can hear from. A server speaks for absent ones too."""
-    listed = 0
-    for friend in row(social_graph.advisers, view.request.trustor):
-        if listed == len(view.friends):
+    request, is_ranked = view.request, social_graph.is_ranked
+    request.friends = 0
+    if not is_ranked:
+        _mark_circle(social_graph, request.trustor, 1)
+    for friend in row(social_graph.advisers, request.trustor):
+        if request.friends == len(view.friends) and is_ranked:
             break
         if by_server:
-            heard = reach.identities[friend.identity].joins <= view.request.now
+            heard = reach.identities[friend.identity].joins <= request.now
         else:
             heard = in_reach_until(reach, friend.identity) != NEVER
         if heard:
-            peer = view.friends[listed]
-            peer.identity, peer.similarity = friend.identity, friend.value
-            peer.common_friends = friend.common_friends
-            listed += 1
-    view.request.friends = listed
+            place, similarity, common = request.friends, friend.value, friend.common_friends
+            if not is_ranked:
+                similarity, common = _jaccard(social_graph, request.trustor, friend.identity)
+                place = _make_room(social_graph, view, friend.identity, similarity)
+            if place < len(view.friends):
+                peer = view.friends[place]
+                peer.identity, peer.similarity = friend.identity, similarity
+                peer.common_friends = common
+            request.friends = min(request.friends + 1, len(view.friends))
+    if not is_ranked:
+        _mark_circle(social_graph, request.trustor, 0)
+
+
+@kernel
+def _make_room(social_graph: SocialGraph, view: View, friend: int, similarity: float) -> int:
+    """A friend's place by rank among those listed so far. The ones after it move down."""
+    trustor, place = view.request.trustor, int(view.request.friends)
+    rank = _rank(social_graph, trustor, friend, similarity)
+    while place:
+        before = view.friends[place - 1]
+        if _rank(social_graph, trustor, before.identity, before.similarity) <= rank:
+            break
+        if place < len(view.friends):
+            view.friends[place] = before
+        place -= 1
+    return place

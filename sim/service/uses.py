@@ -15,7 +15,7 @@ from siotsim.core.stages import Stage
 from siotsim.core.streams import Key, beta, branch, uniform
 from siotsim.scenarios.world.building import World
 from siotsim.sim.drivers.context import RunContext
-from siotsim.sim.network.requests import JUDGEMENT, OUTCOME, RequestState, Topology
+from siotsim.sim.network.requests import JUDGEMENT, OUTCOME, RequestState
 from siotsim.sim.population.identities import Population
 
 STATUSES = ("served", "dropped", "nobody_in_reach", "no_feasible_plan")
@@ -105,9 +105,6 @@ class Service:
         )
         self.look_back = bind(_look_back, *self._state, self._view)
         self.is_full: Stage = bind(_block_is_full, self.pending_uses.fill)
-
-    def move_to(self, topology: Topology) -> None:
-        """Follow a change in the world."""
 
     def take_block(self) -> dict[str, Array]:
         """The columns of the uses that have ended since the last call."""

@@ -10,7 +10,7 @@ from siotsim.agents.selection.picking import PLAN_DRAWS, explores
 from siotsim.agents.selection.selectors import tass_score
 from siotsim.agents.view import NOBODY, View
 from siotsim.core.arrays import Array
-from siotsim.core.compiler import bind, kernel, rebind
+from siotsim.core.compiler import bind, kernel
 from siotsim.core.errors import InputError
 from siotsim.core.rows import Rows, row
 from siotsim.core.streams import branch, uniform
@@ -76,7 +76,7 @@ class WorkflowService(Service):
         planner = new_planner(nodes, self.steps, options, budget)
         chained = ~np.isin(np.arange(self.steps), nodes["left"][nodes["kind"] == CHAIN])
         by_tass = np.array([each.selector_kind == "tass" for each in scenario.by_group()])
-        self._composer = _Composer(
+        composer = _Composer(
             planner=planner,
             chained=chained,
             hop_weights=(1 - self.pending_uses.trust_weight)
@@ -88,20 +88,14 @@ class WorkflowService(Service):
             values=np.zeros(self.steps),
             taken=np.zeros((len(world.ids), self.steps), bool),
         )
-        strengths = topology.social_graph.strengths
-        self.choose = bind(_choose, self._composer, strengths, *self._state, self._view)
-        self.settle = bind(_settle, self._composer, self.pending_uses, request_state)
-
-    def move_to(self, topology: Topology) -> None:
-        rebind(
-            self.choose, self._composer, topology.social_graph.strengths, *self._state, self._view
-        )
+        self.choose = bind(_choose, composer, topology, *self._state, self._view)
+        self.settle = bind(_settle, composer, self.pending_uses, request_state)
 
 
 @kernel
 def _choose(
     composer: _Composer,
-    strengths: Rows,
+    topology: Topology,
     pending_uses: PendingUses,
     request_state: RequestState,
     experiences: Experiences,
@@ -113,7 +107,7 @@ def _choose(
         request_state.current.obj,
     )
     _post_prices(composer, offers, view)
-    _find_hops(composer, strengths, view)
+    _find_hops(composer, topology.social_graph.strengths, view)
     ideal = random = utility = 0.0
     for purpose in range(_CHOSEN + 1):
         if purpose < _CHOSEN or not (exploring or composer.at_random):

@@ -71,11 +71,6 @@ def bind(function: Callable[..., Any], *state: Any, takes: tuple[type, ...] = ()
     return bound
 
 
-def rebind(bound: Any, *state: Any) -> None:
-    """Give what `bind` made a new state, of the same types."""
-    bound.block.update(state=state)
-
-
 class FromPython:
     """A `Shared` whose methods run as machine code when Python calls them."""
 

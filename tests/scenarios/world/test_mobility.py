@@ -1,5 +1,4 @@
 import itertools
-import random
 import tracemalloc
 
 import numpy as np
@@ -9,8 +8,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from siotsim import InputError
+from siotsim.core.arrays import table
+from siotsim.core.compiler import bind
 from siotsim.scenarios.config.mobility import MobilityParameters
-from siotsim.scenarios.world import mobility
 from siotsim.scenarios.world.contacts import (
     Legs,
     as_complex,
@@ -20,9 +20,10 @@ from siotsim.scenarios.world.contacts import (
     rows,
     steps,
 )
-from siotsim.scenarios.world.mobility import movement, moving_contacts
+from siotsim.scenarios.world.mobility import moving_contacts
+from siotsim.scenarios.world.walks import WALKER, movement, near_home
 
-MODELS = ["swim", "waypoint", "none"]
+MODELS = ["swim", "waypoint"]
 
 
 def homes(objects):
@@ -121,8 +122,9 @@ def test_swim_pauses_follow_a_bounded_power_law():
 
 
 def test_swim_prefers_places_near_home_by_the_inverse_square():
-    home, luck = 0.2 + 0.9j, random.Random(0)
-    drawn = [abs(mobility._near(home, 0.1, luck) - home) for _ in range(5000)]
+    home = 0.2 + 0.9j
+    draw = bind(near_home, table(WALKER, home=[home])[0], 0.1)
+    drawn = [abs(draw() - home) for _ in range(5000)]
     rng = np.random.default_rng(0)
     everywhere = np.abs(as_complex(rng.random((300_000, 2))) - home)
     thinned = everywhere[rng.random(300_000) < (1 + everywhere / 0.1) ** -2]

@@ -58,7 +58,7 @@ def test_objects_stay_in_reach_while_a_contact_lingers_and_grow_no_closer_for_it
     for each in run.seen:
         near = [b for b in range(12) if link_ends(longer, each.trustor, b, each.now)]
         assert sorted(each.providers) == [b for b in near if run.world.offers[b] == each.services]
-    ties = [it.simulation.changes.ties_at(20).strength for it in (run, Watched(small(keys)))]
+    ties = [it.simulation.changes.friendships_at(20).strength for it in (run, Watched(small(keys)))]
     assert ties[0].tolist() == ties[1].tolist()
 
 
