@@ -67,8 +67,13 @@ class Changes:
 
     def count_friendships(self, now: float) -> int:
         """How many of those there are."""
-        stays = not self._evolving and self.topology.reach.always
-        return int(self._ties.friends.sum()) if stays else len(self.friendships_at(now).a)
+        if (
+            len(self._population.present(now))
+            == len(self._population.identities)
+            == len(self._world.ids)
+        ):
+            return int(np.count_nonzero(self._ties.friends))
+        return len(self.friendships_at(now).a)
 
     def relabel(self, old: int, new: int) -> None:
         """List an attacker under its new identity."""

@@ -137,7 +137,7 @@ def test_the_links_that_are_told_are_about_those_of_the_run(tmp_path, source):
     scenario, sources = resolved(changes | {"duration": 10})
     told = first_links(scenario, sources).ties + met_links(scenario, sources, 0, 0).ties
     (simulation := Simulation(build_world(scenario, sources))).run()
-    assert 1 <= told / len(simulation.changes.ties_at(0).a) <= 1.5
+    assert 1 <= 2 * told / len(simulation.changes.topology.social_graph.strengths.items) <= 1.5
 
 
 @pytest.mark.parametrize(
