@@ -86,6 +86,6 @@ def blank_profiles(identities: int, request: Record) -> Profiles:
         cells=table(CELL, text=np.full((identities, len(USUAL)), hash("0"))),
         interests=Rows(starts, np.zeros(0, np.int64)),
         relations=Rows(starts, np.zeros(0, RELATED)),
-        joins=np.zeros(identities),
+        joins=np.zeros((identities, 2))[:, 0],  # a column, as in a run, so one compilation serves
         request=request,
     )

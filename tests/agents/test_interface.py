@@ -340,3 +340,15 @@ def test_a_server_cannot_set_a_plain_attribute_that_objects_read():
 def test_a_misspelt_override_is_refused():
     with pytest.raises(InputError, match="Rename it assess"):
         summary({"trust.model": type("Typo", (Grudge,), {"asses": lambda *_: 1})})
+
+
+def test_a_call_from_python_leaves_the_cache_on():
+    script = """
+from siotsim.agents.tables import PeerRows
+from siotsim.core import compiler
+from siotsim.core.code_digest import Frozen
+before = Frozen(PeerRows).digest
+compiler._method_caller(PeerRows.read)
+assert Frozen(PeerRows).digest == before and Frozen.is_reliable
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

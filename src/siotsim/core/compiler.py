@@ -97,7 +97,11 @@ class _State(Shared):
 
 @functools.cache
 def _method_caller(method: Function) -> Function:
-    return register(method, forceinline=True, error_model="numpy", _nrt=True)
+    # Not by `register`, whose mark on a method would look like an edit, and turn the cache off.
+    register_jitable(forceinline=True, error_model="numpy", _nrt=True, no_cfunc_wrapper=True)(
+        method
+    )
+    return method
 
 
 def _in_python(function: Callable[..., Any], block: _State, *arguments: Any) -> Any:

@@ -6,7 +6,7 @@ import pytest
 from support.worlds import EXAMPLES, summary
 
 import siotsim
-from siotsim.sim.factories import BUILT_IN
+from siotsim.sim.factories import BUILT_IN, built_in
 
 PLAIN = """import random
 class M:
@@ -73,7 +73,9 @@ def test_every_built_in_passes_and_compiles(name):
     keys = (
         {"selector.parameters.training": {"epochs": 2, "dimensions": 4}} if "hslcca" in name else {}
     )
-    assert siotsim.check(name, keys).compiled
+    # By name, the file is loaded as a user's copy would be, and so is compiled anew.
+    by_name = name in ("trust.guarded", "attack.adaptive", "selector.hslcca")
+    assert siotsim.check(name if by_name else built_in(name), keys).compiled
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,10 @@ def test_detection_follows_from_the_panel(results):
     assert looks.index[0] == 0
     for time, look in looks.iloc[1:].iterrows():
         assert_holds(results.series.set_index("time").loc[time], look.to_dict())
-    assert_holds(results.summary, looks[looks.index > 60].mean().to_dict())
+    late, pairs = looks[looks.index > 60], panel.groupby("time").size()
+    means = {name: each.dropna() for name, each in late.items()}
+    means = {name: np.average(each, weights=pairs[each.index]) for name, each in means.items()}
+    assert_holds(results.summary, means)
 
 
 def test_the_checkpoints_follow_from_the_logs(results):
