@@ -36,7 +36,7 @@ def moving_contacts(
         parts = [known]
         while known_until < end:
             known_until, part = next(coming)
-            parts.append(part if known_until > start else rows(part, part.end > start))
+            parts.append(rows(part, part.end > start))
         known = joined(*parts)
         known, forgotten = rows(known, known.end > start), start
         clipped = known._replace(start=known.start.clip(min=start), end=known.end.clip(max=end))

@@ -67,11 +67,8 @@ class Changes:
 
     def count_friendships(self, now: float) -> int:
         """How many of those there are."""
-        if (
-            len(self._population.present(now))
-            == len(self._population.identities)
-            == len(self._world.ids)
-        ):
+        objects, identities = len(self._world.ids), len(self._population.identities)
+        if objects == identities == len(self._population.present(now)):
             return int(np.count_nonzero(self._ties.friends))
         return len(self.friendships_at(now).a)
 
