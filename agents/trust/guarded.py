@@ -19,13 +19,15 @@ LEAST_CREDIBLE, LIAR, UNTRIED, PROVEN, MOST_CREDIBLE = 0.001, 0.12, 0.4, 0.8, 0.
 # A report is tested against a guess, which it outweighs once it has enough evidence.
 GUESS, GUESS_EVIDENCE, MOST_TESTED, GRACE = 0.62, 2.5, 10.0, 1.14
 POOR, PATIENCE = 0.4, 4.0  # nobody bears many more failures than this from so poor a provider
-# In uses: what the prior counts for in trust and in a choice, and the most that advice can.
-PRIOR_IN_TRUST, PRIOR_IN_CHOICE, UNTRIED_CLAIM, PROVEN_CLAIM, ALL_ADVICE = 2.0, 7.0, 0.4, 500, 50
+# In uses: what the prior counts for in trust and in a choice, and the most that all advice can.
+PRIOR_IN_TRUST, PRIOR_IN_CHOICE, ALL_ADVICE = 2.0, 7.0, 50.0
+# The most uses that a report can claim: from anyone, to a newcomer, and from the fully proven.
+ANY_CLAIM, EARLY_CLAIM, PROVEN_CLAIM = 0.4, 30.0, 500.0
 OWN_FADES, ADVICE_FADES, RUMOUR_FADES = 170.0, 100.0, 1000.0  # hours to half the weight
 VARIANCE = 0.18  # of one outcome
 # How fast it learns the prior, what liars' words mean, what rumours mean, and how tastes differ.
 PRIOR_STEP, LIAR_STEP, RUMOUR_STEP, TASTE_STEP = 0.1, 0.5, 0.15, 0.3
-NOVICE, ACQUAINTED = 100.0, 10.0  # uses of all providers, and of one
+NEWCOMER, NOVICE, ACQUAINTED = 30.0, 100.0, 10.0  # uses of all providers, and for the last of one
 
 
 class Evidence(NamedTuple):
@@ -96,12 +98,13 @@ class Guarded(Model):
         return Evidence(mine.value * uses, uses)
 
     def hear(self, reports: Reports) -> Advice:
-        """Only a proven recommender can claim much, and one that is not counts as one use."""
+        """Only the proven can claim much, except while the trustor is too new to have proof."""
+        early = EARLY_CLAIM / (1 + (self.uses / NEWCOMER) ** 2)
         good = uses = maybe_good = maybe_uses = rumour = rumours = praise = lies = 0.0
         for report in reports:
             belief, value = self.honesty[report.recommender] * plausibility(report), report.value
             voice = belief * belief * belief
-            claim = capped(report.evidence, UNTRIED_CLAIM + PROVEN_CLAIM * voice)
+            claim = capped(report.evidence, ANY_CLAIM + early * voice + PROVEN_CLAIM * voice**6)
             proven = voice * claim * freshness(report.age, ADVICE_FADES)
             unproven = 4 * belief * (1 - belief) * min(report.evidence, 1.0)
             unproven *= (2 - value) * freshness(report.age, RUMOUR_FADES)  # blame is the rarer

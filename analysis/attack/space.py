@@ -43,7 +43,7 @@ _MORE_STARTS: dict[str, Plan] = {
     "adaptive Sybils that stay": {"kinds": _POSING, "whitewash": 100},
     "adaptive Sybils with faint lies": _RESTLESS | {"evidence": 1.0, "low": 0.2},
     "adaptive Sybils with mild lies": _RESTLESS
-    | {"evidence": 4.0, "low": 0.5, "lie_probability": 0.5},
+    | {"evidence": 200.0, "low": 0.5, "high": 0.8, "lie_probability": 0.5},
 }
 
 

@@ -22,8 +22,9 @@ def summaries(model, changes):
 def test_trust_pools_the_prior_own_experience_and_an_untried_report():
     model, prior = OneModel("guarded"), 1 / (1 + math.exp(-1.45))
     assert model.assess(2).trust == pytest.approx(prior)
-    # At a belief of 0.4 the voice is 0.064, and a claim levels off at 0.4 + 500 × 0.064.
-    proven = 0.064 * 32.4 / 33.4
+    # At a belief of 0.4 the voice is 0.064, and a claim levels off at about 0.4 + 30 × 0.064.
+    most = 0.4 + 30 * 0.064 + 500 * 0.064**6
+    proven = 0.064 * most / (most + 1)
     heard = (proven + 4 * 0.4 * 0.6) / (1 + proven / 50)
     assert model.assess(2, {1: (1, 1)}).trust == pytest.approx((2 * prior + heard) / (2 + heard))
     model.use(2, [0])
@@ -118,9 +119,10 @@ def test_true_praise_of_a_mediocre_provider_does_not_license_lies_about_the_rest
         assert own["regret"] < tass["regret"]
 
 
-def test_a_crowd_of_faint_lies_does_not_steer_it():
+@pytest.mark.parametrize(("evidence", "low"), [(1, 0.2), (1000, 0.5)])
+def test_a_crowd_of_plausible_lies_does_not_steer_it(evidence, low):
     kinds = ["self_promoting", "sybil", "forged_friends", "adaptive"]
-    faint = {"attack.evidence": 1, "attack.low": 0.2, "attack.standing": 0.45}
+    faint = {"attack.evidence": evidence, "attack.low": low, "attack.standing": 0.45}
     attack = {"attack.kinds": kinds, "attack.whitewash": 3, "attack.share": 0.2} | faint
     deaf = summaries("guarded", attack | {"trust.recommenders": 0})
     for own, alone in zip(summaries("guarded", attack), deaf, strict=True):
