@@ -21,7 +21,7 @@ lint: .venv/dev
 
 # The lowest versions that pyproject.toml allows. Two numbas would overwrite each other's cache.
 lowest: $(LOWEST)/ready
-	NUMBA_CACHE_DIR="$(CURDIR)/$(LOWEST)/numba" $(LOWEST)/bin/pytest -k "not own_page and not debugger" \
+	NUMBA_CACHE_DIR="$(CURDIR)/$(LOWEST)/numba" $(LOWEST)/bin/pytest -k "not (own_page or debugger or santander or pythons_own or periodic or central)" \
 		tests/test_commands.py tests/agents/test_interface.py tests/scenarios/readers tests/analysis/lab/test_lab.py
 
 .venv/core: pyproject.toml

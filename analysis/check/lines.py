@@ -13,6 +13,7 @@ from typing import Any
 from siotsim.agents.me import Me
 from siotsim.core.compiler import FromPython
 from siotsim.core.errors import InputError
+from siotsim.sim.drivers.runner import Runner
 
 # The panel calls these too, so a change in one would let measuring alter the run.
 _ONLY_LOOK = {"assess", "assess_all", "prepare", "recommenders", "credibility", "forge"}
@@ -63,7 +64,7 @@ class ChangeWatcher:
 
 class _StatePickler(pickle.Pickler):
     def persistent_id(self, thing: Any) -> int | None:
-        is_outside = isinstance(thing, Me | FromPython | type | FunctionType | ModuleType)
+        is_outside = isinstance(thing, Me | FromPython | Runner | type | FunctionType | ModuleType)
         return id(thing) if is_outside else None
 
 

@@ -117,7 +117,7 @@ class Size:
 
 
 FULL = Size()
-QUICK = Size(objects=60, hours=120, replicates=6, budget=10, confirming=0, attacks=0, rows=_QUICK)
+QUICK = Size(objects=60, hours=120, replicates=5, budget=8, confirming=0, attacks=0, rows=_QUICK)
 
 
 def real_data(folder: Path) -> tuple[list[Row], Path | None]:

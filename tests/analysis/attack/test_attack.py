@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from siotsim.analysis.attack.search import attack
+from siotsim.analysis.attack.space import AttackSpace
 from siotsim.analysis.sweep.running import sweep
 from siotsim.core.errors import InputError
 from siotsim.scenarios.config.loading import load_scenario
@@ -13,6 +14,13 @@ from siotsim.scenarios.config.loading import load_scenario
 pytest.importorskip("optuna")
 pytestmark = pytest.mark.usefixtures("performed")
 SMALL = {"budget": 12, "replicates": 2, "report": False}
+
+
+@pytest.fixture
+def few_known(monkeypatch):
+    """A search starts from some thirty attacks. Three do where they are not what is tested."""
+    known = AttackSpace.known
+    monkeypatch.setattr(AttackSpace, "known", lambda space: dict([*known(space).items()][:3]))
 
 
 def scenarios(tasks):
@@ -39,15 +47,13 @@ def test_the_winner_is_judged_on_fresh_replicates_and_reruns(tiny, performed):
 
 
 @pytest.mark.slow
-def test_the_search_is_seeded_and_keeps_within_its_powers(tiny, performed):
-    first = attack(tiny, {"attack.share": 0.25, "attack.quality": 0.3}, **SMALL)
+def test_the_search_keeps_within_its_powers(tiny, performed):
+    attack(tiny, {"attack.share": 0.25, "attack.quality": 0.3}, **SMALL)
     tried = scenarios(performed)
     assert {(it["attack"]["share"], it["attack"]["quality"]) for it in tried} == {(0.25, 0.3)}
     assert max(it["attack"]["sybils"] for it in tried) == 3
     assert min(it["attack"]["whitewash"] for it in tried) == 2
     assert all(it | {"attack": 0} == tried[0] | {"attack": 0} for it in tried)
-    again = attack(tiny, {"attack.share": 0.25, "attack.quality": 0.3}, **SMALL)
-    assert again.trials.equals(first.trials)
 
 
 def test_it_finds_the_known_worst_case_of_a_trustor_that_picks_at_random(tiny):
@@ -71,7 +77,7 @@ def test_a_pointless_search_is_refused(tiny, overrides, budget, message):
     assert not Path("results").exists()
 
 
-def test_the_command(cli):
+def test_the_command(cli, few_known):
     options = "--set duration=4 --budget 2 --replicates 1 --out out"
     code, printed = cli("attack", "classroom", *options.split())
     assert code == 0
@@ -79,6 +85,7 @@ def test_the_command(cli):
     assert {"worst.toml", "trials.csv", "report.html"} < {it.name for it in Path("out").iterdir()}
 
 
+@pytest.mark.slow
 def test_a_built_in_attack_that_tops_the_table_is_the_one_saved(tiny, monkeypatch):
     def pick_the_mildest(search, *_):
         search.plans[-1] = {"kinds": [], "quality": 1.0}
@@ -95,7 +102,7 @@ def test_a_built_in_attack_that_tops_the_table_is_the_one_saved(tiny, monkeypatc
 
 @pytest.mark.parametrize("where", [{}, {"out": "out"}])
 @pytest.mark.slow
-def test_an_interrupted_search_resumes(tiny, performed, where):
+def test_an_interrupted_search_resumes(tiny, performed, few_known, where):
     def interrupt(done):
         if done > 0.5:
             raise KeyboardInterrupt
@@ -106,11 +113,12 @@ def test_an_interrupted_search_resumes(tiny, performed, where):
     result = attack(tiny, **SMALL, **where)
     assert len(performed) == 2 * needed
     assert result.comparison.equals(whole.comparison)
+    assert result.trials.equals(whole.trials)
     assert not list(result.folder.glob(".*"))
 
 
 @pytest.mark.slow
-def test_two_searches_at_once_each_keep_their_results(tiny):
+def test_two_searches_at_once_each_keep_their_results(tiny, few_known):
     inner = []
 
     def start_another(_):

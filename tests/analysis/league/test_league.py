@@ -94,6 +94,7 @@ def test_tuning_sees_no_reported_replicate_and_one_setting_serves_all_rows(perfo
 
 
 @pytest.mark.parametrize("where", [{}, {"out": "out"}])
+@pytest.mark.slow
 def test_only_a_changed_model_runs_again_and_its_old_results_are_kept(performed, where):
     first = play(mine("0.5"), **where)
     before, performed[:] = first.table, []

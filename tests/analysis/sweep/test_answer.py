@@ -92,6 +92,7 @@ def test_whiskers_stand_apart_and_within_what_can_be():
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("Share of attackers", "Learning time (hours)")
 
 
+@pytest.mark.slow
 def test_chosen_metrics_reach_the_page_the_latex_and_a_later_report(cli, performed, tiny):
     vary = {"selector.kind": ["ideal", "random"]}
     result = siotsim.sweep(

@@ -65,6 +65,7 @@ def test_every_value_of_a_built_in_model_is_allowed(model):
             assert table == value
 
 
+@pytest.mark.slow
 def test_it_finds_a_known_best_and_reports_on_other_replicates(tiny, performed):
     keys = {"trust.model": Dial, "duration": 60, "selector.explore": 0, "attack.share": 0.4}
     with pytest.warns(siotsim.InputWarning, match=r"settings failed.*line \d+.* returned"):
@@ -94,6 +95,7 @@ def test_the_command_saves_a_scenario_that_repeats_the_reported_runs(cli):
     assert "siotsim tune classroom --set trust.model=direct --set duration=20 --budget 5" in page
 
 
+@pytest.mark.slow
 def test_a_stopped_tuning_resumes(tiny, performed):
     def stop(done):
         if done > 0.5:

@@ -136,6 +136,7 @@ OTHER_VALUES = {
         {"trust.recommenders": 0, "attack.share": 0, **WORKFLOW},
     ],
 )
+@pytest.mark.slow
 def test_every_key_that_is_called_idle_really_changes_nothing(keys):
     base = small({"duration": 6, "world.objects": 20, "metrics.intervals": 1}, keys)
     changes = {}

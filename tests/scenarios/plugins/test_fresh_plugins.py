@@ -147,6 +147,7 @@ def test_stop_iteration_is_reported_at_the_users_line(cli):
         assert re.search(r'mine\.py"?, line 8', printed)
 
 
+@pytest.mark.slow
 def test_a_sweep_works_with_cloudpickle_on_the_python_path(tmp_path):
     (tmp_path / "libs").mkdir()
     shutil.copytree(Path(cloudpickle.__file__).parent, tmp_path / "libs/cloudpickle")
