@@ -17,12 +17,8 @@ class Rows(NamedTuple):
 
 def rows_by(owners: Array, items: Array, count: int) -> Rows:
     """`items` dealt to `count` owners, in the order in which they come."""
-    return Rows(starts_of(np.bincount(owners, minlength=count)), items.take(stable_order(owners)))
-
-
-def starts_of(sizes: Array) -> Array:
-    """Where rows of these sizes start, and where the last one ends."""
-    return np.concatenate([[0], np.cumsum(sizes)])
+    starts = np.concatenate([[0], np.cumsum(np.bincount(owners, minlength=count))])
+    return Rows(starts, items.take(stable_order(owners)))
 
 
 def stable_order(owners: Array) -> Array:
